@@ -53,6 +53,7 @@ class Allowance:
         )
         # For area alone, further rounds in which only the leader is tuned.
         self.area_rounds: Sequence[tuple[int, int]] = by([], [], [(20_000_000, 2)])
+        self.tree_work = by(0, 100_000_000, 1_000_000_000)  # for each late bit, for speed alone
         self.extra_levels = by(0, 0, 4)  # of logic, which the late rounds may add to save cells
         self.level_price = by(1.0, 1.2, 1.0)  # the factor in cells that one level fewer is worth
         self.keeps_rivals = by(False, False, True)  # for the real tools to choose among

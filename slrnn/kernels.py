@@ -11,6 +11,7 @@ from typing import Any, TypeVar, cast, get_type_hints
 
 import numba
 import numpy as np
+from numba.extending import intrinsic
 
 _Function = TypeVar("_Function", bound=Callable[..., object])
 _Record = TypeVar("_Record")
@@ -57,3 +58,11 @@ def pick(counters: Counters, bound: int) -> int:
 def slack(counters: Counters, heat: int) -> int:
     """Draw the most energy that a move may add. It exceeds E with probability exp(-E / heat)."""
     return int(_EXPONENTIAL[pick(counters, len(_EXPONENTIAL))] * heat >> 10)
+
+
+def _population_count(_context: object, word: Any) -> tuple[Any, Callable[..., Any]]:
+    return word(word), lambda _context, builder, _signature, operands: builder.ctpop(*operands)
+
+
+# The number of bits that are set in a word, as one machine instruction.
+ones_in = cast(Callable[[int], int], intrinsic(_population_count))

@@ -21,19 +21,40 @@ from slrnn.network import (
     state_signal,
 )
 from slrnn.optimize.tuning.vectors import CareSets
-from slrnn.synthesis import Candidate
+from slrnn.synthesis import Candidate, StateTable
 from slrnn.synthesis.draft import conjunction, inverse, or_of_cubes
+from slrnn.synthesis.table import State
 
 
 def output_care_sets(candidate: Candidate) -> dict[Code, CareSets]:
     """Give, for each state code, the inputs on which each output bit must be 0 and must be 1."""
+    states = _states_by_code(candidate).items()
+    return {code: list(zip(state.zeros, state.ones, strict=True)) for code, state in states}
+
+
+def settled_table(candidate: Candidate, behaviour: Behaviour) -> StateTable:
+    """Give a table with a state for each reachable code, and the next states that the network has.
+
+    The outputs keep their don't-cares. A code that stands for no state has only those.
+    """
+    table, numbers = candidate.table, {code: n for n, code in enumerate(behaviour.steps)}
+    known, free = _states_by_code(candidate), (table.space.never,) * table.machine.output.width
+    states = (
+        replace(
+            known.get(code, State((), {}, free, free)),
+            moves={numbers[successor]: inputs for successor, inputs in step.successors.items()},
+        )
+        for code, step in behaviour.steps.items()
+    )
+    return replace(table, states=tuple(states), initial=(0,))
+
+
+def _states_by_code(candidate: Candidate) -> dict[Code, State]:
     neurons = candidate.network.neurons
     numbers = {neuron.name: number for number, neuron in enumerate(neurons)}
     constant = [numbers[y.name] for y in neurons if y.constant]
     return {
-        frozenset([*map(numbers.__getitem__, code), *constant]): list(
-            zip(state.zeros, state.ones, strict=True)
-        )
+        frozenset([*map(numbers.__getitem__, code), *constant]): state
         for state, codes in zip(candidate.table.states, candidate.codes, strict=True)
         for code in codes
     }

@@ -4,7 +4,7 @@ Each neuron comes from a *cover*, its next-state function as a sum of products. 
 may have no neuron and be the code with all latches off.
 """
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from random import Random
 
 from slrnn.machine import ANY
@@ -16,9 +16,18 @@ from slrnn.synthesis.table import StateTable
 
 
 def second_order(
-    table: StateTable, moves: dict[int, Cover], outputs: Sequence[Cover], *, zero: int | None
+    table: StateTable,
+    moves: dict[int, Cover],
+    outputs: Sequence[Cover],
+    *,
+    zero: int | None,
+    groups: Sequence[frozenset[int]] = (),
 ) -> Candidate:
-    """Build the network. `moves` has the next-state cover of each state but `zero`."""
+    """Build the network. `moves` has the next-state cover of each state but `zero`.
+
+    Each of `groups` is a set of states, without `zero`, that gets one more neuron. It comes after
+    the states' own, and is on in all of the set. No gate reads it, but LUTs may.
+    """
     draft = Draft(table)
     names = {state: draft.names.claim(table.name(state), prefix="s") for state in sorted(moves)}
     constant = draft.names.claim("one")
@@ -31,18 +40,26 @@ def second_order(
         excepted = [Term(-weight, names[state], line) for state in product.listed]
         return [Term(weight, name, line) for name in everywhere] + excepted
 
-    neurons = []
-    for state, name in names.items():
-        cover = moves[state]
+    def neuron(name: str, cover: Cover, states: Set[int]) -> Neuron:
         total = terms(Product(ANY, (), others=True), 1) if cover.inverted else []
         for product in cover.products:
             total += terms(product, -1 if cover.inverted else 1)
-        neurons.append(Neuron(name, 0, combined(total), int(state in table.initial)))
+        return Neuron(name, 0, combined(total), int(not states.isdisjoint(table.initial)))
+
+    neurons = [neuron(name, moves[state], {state}) for state, name in names.items()]
+    shared = {draft.names.claim(f"group{number}"): on for number, on in enumerate(groups)}
+    for name, on in shared.items():
+        cover = plain_cover(table, dict(enumerate(table.leading_into(on))), zero)
+        neurons.append(neuron(name, cover, on))
     if any(term.signal == constant for neuron in neurons for term in neuron.terms):
         neurons.append(Neuron(constant, 0, (Term(1, constant),), 1))
     copies = tuple((names[s],) if s in names else () for s in range(len(table.states)))
     draft.read_out(outputs, copies)
-    return draft.one_hot("second-order", 2, neurons, copies)
+    codes = tuple(
+        ((*own, *(name for name, on in shared.items() if state in on)),)
+        for state, own in enumerate(copies)
+    )
+    return Candidate("second-order", table, draft.finish(2, neurons), codes)
 
 
 def plain_moves(table: StateTable, *, zero: int | None) -> dict[int, Cover]:

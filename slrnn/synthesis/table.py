@@ -3,7 +3,7 @@
 Sets of inputs are BDDs, which are canonical, so two states that do the same thing look the same.
 """
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -93,6 +93,11 @@ class StateTable:
             for target, inputs in state.moves.items():
                 entering[target][source] = inputs
         return entering
+
+    def leading_into(self, targets: Container[int]) -> list[Bdd]:
+        """Give, for each state, the inputs on which its next state is one of `targets`."""
+        moves = (state.moves.items() for state in self.states)
+        return [self.space.union(inputs for to, inputs in own if to in targets) for own in moves]
 
     def with_sink(self) -> "StateTable":
         """Add one more state, the sink, which is never left.

@@ -39,7 +39,7 @@ class Tuner:
 
     `outputs` has, for each code, the care set of each output bit; in any other code they are free.
     Without it, the LUTs give exactly the network's outputs. With `readout_only`, the outputs are
-    the only roots.
+    the only roots. Tuning starts from `luts`, if there are any.
     """
 
     def __init__(
@@ -48,13 +48,13 @@ class Tuner:
         outputs: Mapping[Code, CareSets] | None,
         *,
         readout_only: bool = False,
+        luts: Sequence[Lut] = (),
     ) -> None:
         network = implementation.network
         if len(network.neurons) > _MOST_LATCHES or implementation.behaviour is None:
             raise LimitError("the network has too many neurons or codes to tune")
         self.behaviour, space = implementation.behaviour, implementation.behaviour.space
         self._network, self._technology = network, implementation.technology
-        size = self._technology.lut_inputs
         values = {code: self.behaviour.results(code) for code in self.behaviour.steps}
         every = next(iter(values.values()))
         self._roots = [root for root in every if not (readout_only and is_new_value(root))]
@@ -67,19 +67,25 @@ class Tuner:
                 pairs = zip(network.outputs, asked, strict=True)
                 own |= {name: care_set for name, care_set in pairs if not is_new_value(name)}
             care_sets[code] = list(own.values())
-        drafts = [] if readout_only else [implementation.plan.wires]
-        if readout_only or len(network.neurons) <= _MOST_DENSE:
-            drafts.append(self._covers(care_sets, space))
-        starts = [
-            packed(wires, self._sources, self._roots, size)
-            for wires in drafts
-            if not any(map(has_adder, wires.values()))
-        ]
-        start = min(starts, key=len, default=None)
+        start = self._nodes(luts) if luts else self._packed(implementation, care_sets, readout_only)
         if start is None or len(start) > _MOST_NODES:
             raise LimitError(f"the circuit needs adders, or more than {_MOST_NODES:,} nodes")
         self._vectors = vectors_for(care_sets, space, len(network.neurons), start)
         self.first = self._tuned(start)
+
+    def _packed(
+        self, implementation: Implementation, care_sets: Mapping[Code, CareSets], readout_only: bool
+    ) -> list[LutNode] | None:
+        """Give the smaller first circuit: that of the plan, or that of the roots' truth tables."""
+        drafts = [] if readout_only else [implementation.plan.wires]
+        if readout_only or len(self._network.neurons) <= _MOST_DENSE:
+            drafts.append(self._covers(care_sets, self.behaviour.space))
+        starts = [
+            packed(wires, self._sources, self._roots, self._technology.lut_inputs)
+            for wires in drafts
+            if not any(map(has_adder, wires.values()))
+        ]
+        return min(starts, key=len, default=None)
 
     def _covers(self, care_sets: Mapping[Code, CareSets], space: GuardSpace) -> Mapping[str, Logic]:
         """Give each root as a sum of products over the latches and the inputs."""
