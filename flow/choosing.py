@@ -16,7 +16,7 @@ from slrnn.result import Synthesis
 _log = logging.getLogger(__name__)
 
 # Benchmarks place with the seeds 1 to 3, and must not be flattered by a lucky one.
-_SEEDS = {"area": (11,), "speed": (11, 12, 13)}
+_SEEDS = {"area": (11,), "speed": (11, 12, 13, 14, 15)}
 _MOST_PINS = 200  # A network with more port bits than this is not placed.
 _MOST_GATES = 5000  # Past this, running the tools on every candidate takes too long.
 

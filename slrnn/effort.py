@@ -53,7 +53,11 @@ class Allowance:
         )
         # For area alone, further rounds in which only the leader is tuned.
         self.area_rounds: Sequence[tuple[int, int]] = by([], [], [(20_000_000, 2)])
-        self.tree_work = by(0, 100_000_000, 1_000_000_000)  # for each late bit, for speed alone
+        # For speed alone, the best entries then get trees of fewer levels.
+        self.flat_entries = by(0, 1, 5)
+        self.tree_work = by(0, 200_000_000, 1_000_000_000)  # for each root that has no easy tree
+        self.flat_finalists = by(0, 1, 5)
+        self.flat_work = by(0, 3_000_000, 8_000_000)  # the tuner's, for each LUT of a finalist
         self.extra_levels = by(0, 0, 4)  # of logic, which the late rounds may add to save cells
         self.level_price = by(1.0, 1.2, 1.0)  # the factor in cells that one level fewer is worth
         self.keeps_rivals = by(False, False, True)  # for the real tools to choose among

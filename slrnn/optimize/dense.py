@@ -53,9 +53,10 @@ def dense_candidates(table: StateTable, options: SynthesisOptions) -> list[Candi
     # Adders gain little from dense codes, so they never get more than the normal effort.
     allowance = Allowance("normal") if options.gates == "adder" else options.allowance
     least = (count - 1).bit_length()
+    spare = allowance.spare_latches * (2 if options.optimize == "speed" else 1)
     found = [
         assignment
-        for latches in range(least, max(least, min(least + allowance.spare_latches, count - 1)) + 1)
+        for latches in range(least, max(least, min(least + spare, count - 1)) + 1)
         for attempt in range(allowance.dense_tries)
         if (assignment := coder.anneal(latches, allowance.dense_sweeps, options.seed + attempt))
     ]

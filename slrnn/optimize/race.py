@@ -7,23 +7,20 @@ LUT network of every entry by resubstitution. The worse ones drop out, and the r
 import logging
 import math
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
 
-from slrnn.errors import LimitError
 from slrnn.lowering import TECHNOLOGIES
 from slrnn.optimize.dense import dense_candidates
+from slrnn.optimize.entry import Entry
+from slrnn.optimize.flattening import flattened
 from slrnn.optimize.ranking import implemented, ranked
-from slrnn.optimize.settling import output_care_sets, with_luts
-from slrnn.optimize.tuning.tuner import Tuned, Tuner
 from slrnn.options import SynthesisOptions
 from slrnn.synthesis import Candidate, StateTable
 from slrnn.synthesis.constructions import candidates
 from slrnn.synthesis.fewest.closed_cover import least_cover
 from slrnn.synthesis.fewest.search import fewest_neurons
-from slrnn.workers import Pool, Stop, Workers
+from slrnn.workers import Pool, Workers
 
 _log = logging.getLogger(__name__)
 
@@ -35,14 +32,6 @@ _MOST_COVERED_STATES = 40
 _STATES_WORTH_SEARCHING = range(6, 33)
 # Standard cells are tuned for area alone, under a depth that never binds.
 _ANY_DEPTH = 12
-# The work grows with the LUTs only up to this many, which bounds the time of a round.
-_MOST_COUNTED_LUTS = 200
-
-
-class _Entry(NamedTuple):
-    candidate: Candidate
-    tuner: Tuner
-    tuned: Tuned
 
 
 def finalists(
@@ -86,12 +75,12 @@ def finalists(
             cheapest = ranked(starters, options)[: allowance.one_hot_entries]
             return ranked([*cheapest, *seeded], options)
         _log.info("Tuning the logic (its first run on a computer also compiles the tuner)")
-        entries = [entry for candidate in starters if (entry := _entry(candidate, options))]
+        entries = [entry for candidate in starters if (entry := Entry.of(candidate, options))]
         if not entries:
             return list(plain[: allowance.one_hot_entries])
         plain_levels = entries[0].tuned.levels
 
-        def depths(entry: _Entry, *, late: bool) -> Iterable[int]:
+        def depths(entry: Entry, *, late: bool) -> Iterable[int]:
             """Give the limits on the levels of logic under which `entry` is tuned next."""
             if by_gates:
                 return [_ANY_DEPTH]
@@ -99,22 +88,31 @@ def finalists(
                 return sorted({max(1, entry.tuned.levels - less) for less in (0, 1)})
             return range(plain_levels, plain_levels + 1 + allowance.extra_levels * late, 2)
 
+        best_of: dict[int, Entry] = {}  # for each candidate, also those that have dropped out
         rounds = list(allowance.race_rounds)
         if options.optimize == "area":
             rounds += allowance.area_rounds
         for number, (work, survivors) in enumerate(rounds):
             late = number + 1 >= len(allowance.race_rounds)
             if number + 1 == len(allowance.race_rounds):
-                entries += filter(None, (_entry(candidate, options) for candidate in seeded))
+                entries += filter(
+                    None, (Entry.of(each, options, each.network.luts) for each in seeded)
+                )
             tasks = [
-                partial(_advanced, entry, depth, work, options.seed + number, pool.stop)
+                partial(entry.advanced, depth, work, options.seed + number, pool.stop)
                 for entry in (entries if number < len(allowance.race_rounds) else entries[:1])
                 for depth in depths(entry, late=late)
             ]
             unique = {(id(e.tuner), e.tuned): e for e in [*pool.run(tasks), *entries]}
             entries = sorted(unique.values(), key=lambda e: score(e.tuned.cells, e.tuned.levels))
+            for entry in reversed(entries):
+                best_of[id(entry.tuner)] = entry
             del entries[survivors:]
-    best = [with_luts(e.candidate, e.tuner.behaviour, e.tuned.luts) for e in entries]
+        if options.optimize == "speed" and table.machine.deterministic:
+            starts = sorted(best_of.values(), key=lambda e: score(e.tuned.cells, e.tuned.levels))
+            starts = starts[: allowance.flat_entries]
+            entries += flattened(starts, options, pool, recodes=reduced is not None)
+    best = [entry.finished() for entry in entries]
     best += [*seeded, *plain[:2]]
     return best if by_gates else sorted(best, key=estimated)
 
@@ -140,17 +138,3 @@ def _with_few_latches(
     if outcome.stopped == "interrupt":
         raise KeyboardInterrupt
     return [outcome.candidate]
-
-
-def _entry(candidate: Candidate, options: SynthesisOptions) -> _Entry | None:
-    """Map a candidate to its first LUTs, or give None if it is too large to tune."""
-    outputs = output_care_sets(candidate) if candidate.table.machine.deterministic else None
-    with suppress(LimitError):
-        tuner = Tuner(implemented(candidate, options, candidate.table.space), outputs)
-        return _Entry(candidate, tuner, tuner.first)
-    return None
-
-
-def _advanced(entry: _Entry, levels: int, work: int, seed: int, stop: Stop) -> _Entry:
-    work *= min(entry.tuned.inner, _MOST_COUNTED_LUTS)
-    return entry._replace(tuned=entry.tuner.run(entry.tuned, levels, work, seed, stop))

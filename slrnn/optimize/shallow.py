@@ -1,7 +1,6 @@
-"""One-hot networks whose logic has no more than a given number of levels of LUTs.
+"""Take a level off a network's LUTs, by giving each *late* root a new tree of its own.
 
-Each next-state and output bit gets a tree of its own, which the tuner can then shrink and share.
-Some bit may read too many states for any such tree. Then the network gets *groups*: redundant
+A root may read too many states for any such tree. A one-hot network then gets *groups*: redundant
 neurons, each on in several states. A group can be used only if its own next value has a tree too.
 """
 
@@ -11,136 +10,171 @@ from random import Random
 
 from slrnn.graphs import breadth_first
 from slrnn.lowering import TECHNOLOGIES
-from slrnn.network import Behaviour, Lut, Network, is_new_value, new_value
+from slrnn.network import Behaviour, Lut, Network, is_new_value, new_value, unprimed
 from slrnn.optimize.settling import settled_table
-from slrnn.optimize.tuning.state_functions import LutTree, States, TreeFinder
+from slrnn.optimize.tuning.packing import BUFFER
+from slrnn.optimize.tuning.state_functions import LutTree, Signal, States, TreeFinder
 from slrnn.optimize.tuning.vectors import CareSets
 from slrnn.options import SynthesisOptions
-from slrnn.synthesis import Candidate, StateTable
+from slrnn.synthesis import Candidate
 from slrnn.synthesis.covers import Minimizer, output_covers
 from slrnn.synthesis.second_order import plain_moves, second_order
 from slrnn.workers import Stop
 
-_MOST_LATE = 8  # bits that need groups; with more, the depth is taken to be out of reach
+_MOST_HARD = 8  # roots with no tree over the latches; with more, groups are unlikely to be enough
 _MOST_GROUPS = 60  # that are tried, as each takes a search and slows the others
 
-
-def shallow_candidate(
-    one_hot: Candidate, behaviour: Behaviour, levels: int, options: SynthesisOptions, stop: Stop
-) -> tuple[Candidate, tuple[Lut, ...]] | None:
-    """Give a network with the states of `one_hot`, and LUTs for it, if the search finds them."""
-    table = settled_table(one_hot, behaviour)
-    sinks = [number for number, state in enumerate(table.states) if not state.members]
-    search = _Search(table, sinks[0] if sinks else None, levels, options, stop)
-    late = search.late()
-    if len(late) == 1 and isinstance(late[0], frozenset) and not sinks:
-        # One state needs no neuron, and so no tree.
-        search = _Search(table, min(late[0]), levels, options, stop)
-        late = search.late()
-    return None if late else search.built()
-
-
 _Root = int | States  # an output bit, or the next value of the latch that is on in these states
+
+
+def shallower(
+    candidate: Candidate,
+    behaviour: Behaviour,
+    luts: Sequence[Lut],
+    levels: int,
+    options: SynthesisOptions,
+    stop: Stop,
+    *,
+    recodes: bool,
+) -> tuple[Candidate, tuple[Lut, ...]]:
+    """Give LUTs in which as few roots as possible have over `levels`, and their candidate.
+
+    If it `recodes`, that has just the groups that the LUTs read. The machine must be deterministic.
+    """
+    search = _Search(candidate, behaviour, levels, options, stop, recodes)
+    search.start_from(luts)
+    search.replace_late_roots()
+    return search.result()
 
 
 class _Search:
     def __init__(
         self,
-        table: StateTable,
-        zero: int | None,
+        candidate: Candidate,
+        behaviour: Behaviour,
         levels: int,
         options: SynthesisOptions,
         stop: Stop,
+        recodes: bool,
     ) -> None:
-        self._table, self._zero, self._levels, self._stop = table, zero, levels, stop
+        self._candidate, self._levels, self._stop = candidate, levels, stop
+        self._table = table = settled_table(candidate, behaviour)
         self._work = options.allowance.tree_work
-        self._finder = TreeFinder(
-            table.space, TECHNOLOGIES[options.tuned_for].lut_inputs, options.seed
-        )
-        self._latches = [frozenset([s]) for s in range(len(table.states)) if s != zero]
-        self._roots: list[_Root] = [*range(table.machine.output.width), *self._latches]
+        size = TECHNOLOGIES[options.tuned_for].lut_inputs
+        self._finder = TreeFinder(table.space, size, options.seed)
+        self._on = {
+            neuron.name: frozenset(s for s, code in enumerate(behaviour.steps) if number in code)
+            for number, neuron in enumerate(candidate.network.neurons)
+        }
+        self._every = frozenset(range(len(table.states)))
+        self._latches = [on for on in dict.fromkeys(self._on.values()) if on and on != self._every]
         self._trees: dict[_Root, LutTree] = {}
+        # Groups need a second-order network, in which all states but one have their own neurons.
+        bare = self._every.difference(*(on for on in self._latches if len(on) == 1))
+        self._zero = min(bare, default=None)
+        one_hot = len(bare) <= 1 and not any(self._zero in on for on in self._latches)
+        self._takes_groups = recodes and one_hot and options.arch != "augmented"
 
-    def late(self) -> list[_Root]:
-        """Search for every root's tree, and give the roots that are left without one."""
-        late = []
-        for root in self._roots:
-            if not self._found(root, self._work // 10):
-                late.append(root)
-            if len(late) > _MOST_LATE:
-                return late
-        groups = dict.fromkeys(group for root in late for group in self._groups_for(root))
-        for group in sorted(groups, key=len)[:_MOST_GROUPS]:
+    def start_from(self, luts: Sequence[Lut]) -> None:
+        network = self._candidate.network
+        signals: dict[str, Signal] = {name: bit for bit, name in enumerate(network.inputs)}
+        signals |= self._on
+        trees = {}
+        for name, reads, table in luts:
+            signals[name] = trees[name] = LutTree(tuple(signals[read] for read in reads), table)
+        self._trees = {on: trees[new_value(name)] for name, on in self._on.items()}
+        for bit, name in enumerate(network.outputs):
+            repeated = is_new_value(name) and network.latency
+            self._trees[bit] = (
+                LutTree((self._on[unprimed(name)],), BUFFER) if repeated else trees[name]
+            )
+
+    def replace_late_roots(self) -> None:
+        late = [root for root, tree in self._trees.items() if tree.levels > self._levels]
+        hard = [root for root in late if not self._found(root, self._work // 10)]
+        if len(hard) > _MOST_HARD:
+            return
+        proposed = (group for root in hard if self._takes_groups for group in self._groups(root))
+        for group in sorted(dict.fromkeys(proposed), key=len)[:_MOST_GROUPS]:
             self._latches.append(group)
             if not self._found(group, self._work // 50):
                 self._latches.pop()
-        failed: list[_Root] = []
-        for root in late:
-            if len(failed) > 1 or not self._found(root, self._work):
-                failed.append(root)
-        return failed
+        # Once one root stays late, the others are worth less.
+        work = self._work
+        for root in hard:
+            if not self._found(root, work):
+                work = self._work // 10
 
     def _found(self, root: _Root, work: int) -> bool:
-        if not self._stop.due and (
-            tree := self._finder.tree(self._function(root), self._latches, self._levels, work)
-        ):
+        if self._stop.due:
+            return False
+        tree = self._finder.tree(self._function(root), self._latches, self._levels, work)
+        if tree is not None:
             self._trees[root] = tree
-        return root in self._trees
+        return tree is not None
 
     def _function(self, root: _Root) -> CareSets:
         if isinstance(root, int):
             return [(state.zeros[root], state.ones[root]) for state in self._table.states]
         return [(~inputs, inputs) for inputs in self._table.leading_into(root)]
 
-    def _groups_for(self, root: _Root) -> Iterator[States]:
+    def _groups(self, root: _Root) -> Iterator[States]:
         """Propose the sets of states in which `root` is the same function, or has the same term.
 
         Their halves come too, since a smaller group is likelier to have a tree.
         """
-        function, every = self._function(root), frozenset(range(len(self._table.states)))
-        alike = defaultdict(list)
+        function, alike = self._function(root), defaultdict(list)
         for state, care_set in enumerate(function):
             alike[care_set].append(state)
         zeros, ones = zip(*function, strict=True)
         minimizer = Minimizer(self._table.space, None, Random(0), tries=2)
         covers = [minimizer.cover(*x, invertible=False) for x in ((ones, zeros), (zeros, ones))]
         for listed in [*alike.values(), *(p.listed for cover in covers for p in cover.products)]:
-            states = sorted(min(frozenset(listed), every.difference(listed), key=len))
+            states = sorted(min(frozenset(listed), self._every.difference(listed), key=len))
             for part in (states, states[: len(states) // 2], states[len(states) // 2 :]):
                 # A LUT inverts for free, and the zero state must have no latch on.
-                group = every.difference(part) if self._zero in part else frozenset(part)
-                if len(group) > 1:
+                group = self._every.difference(part) if self._zero in part else frozenset(part)
+                if len(group) > 1 and group not in self._latches:
                     yield group
 
-    def built(self) -> tuple[Candidate, tuple[Lut, ...]]:
-        table, zero = self._table, self._zero
-        needed = breadth_first(self._roots, lambda root: self._trees[root].latches)
-        groups = [group for group in self._latches if len(group) > 1 and group in needed]
+    def result(self) -> tuple[Candidate, tuple[Lut, ...]]:
+        table, zero, candidate = self._table, self._zero, self._candidate
+        own = [on for on in self._on.values() if len(on) == 1]
+        roots: list[_Root] = [*own, *range(len(candidate.network.outputs))]
+        read = breadth_first(roots, lambda root: self._trees[root].latches)
+        groups = [on for on in self._latches if len(on) > 1 and on in read]
+        if not self._takes_groups or {*own, *groups} == set(self._on.values()) - {self._every}:
+            return candidate, self._luts(candidate.network, self._on)
         moves, outputs = plain_moves(table, zero=zero), output_covers(table, zero=zero)
         candidate = second_order(table, moves, outputs, zero=zero, groups=groups)
-        latches = [latch for latch in self._latches if latch in needed]
-        return candidate, _luts(candidate.network, latches, self._trees)
+        on = {
+            y.name: frozenset(
+                s for s, (code,) in enumerate(candidate.codes) if y.constant or y.name in code
+            )
+            for y in candidate.network.neurons
+        }
+        return candidate, self._luts(candidate.network, on)
 
+    def _luts(self, network: Network, on: Mapping[str, States]) -> tuple[Lut, ...]:
+        """Name the trees' LUTs for `network`, given the states in which each neuron is `on`."""
+        names: dict[Signal, str] = dict(enumerate(network.inputs))
+        names |= {states: name for name, states in on.items()}
+        free, luts = network.namespace(), list[Lut]()
 
-def _luts(
-    network: Network, latches: Sequence[States], trees: Mapping[_Root, LutTree]
-) -> tuple[Lut, ...]:
-    """Name the LUTs of `trees`. The first neurons of `network` are the `latches`, in order."""
-    names: dict[LutTree | int | States, str] = dict(enumerate(network.inputs))
-    names |= {on: neuron.name for on, neuron in zip(latches, network.neurons, strict=False)}
-    free, luts = network.namespace(), list[Lut]()
+        def add(name: str, tree: LutTree) -> None:
+            for read in tree.reads:
+                if read not in names:
+                    names[read] = free.claim("lut")
+                    # A latch that never changes may be gone from the network.
+                    add(names[read], read if isinstance(read, LutTree) else self._constant(read))
+            luts.append(Lut(name, tuple(names[read] for read in tree.reads), tree.table))
 
-    def add(name: str, tree: LutTree) -> None:
-        for read in tree.reads:
-            if isinstance(read, LutTree) and read not in names:
-                names[read] = free.claim("lut")
-                add(names[read], read)
-        luts.append(Lut(name, tuple(names[read] for read in tree.reads), tree.table))
+        for name, states in on.items():
+            add(new_value(name), self._trees.get(states) or self._constant(states))
+        for bit, name in enumerate(network.outputs):
+            if not is_new_value(name):
+                add(name, self._trees[bit])
+        return tuple(luts)
 
-    for on in latches:
-        add(new_value(names[on]), trees[on])
-    for bit, name in enumerate(network.outputs):
-        if not is_new_value(name):
-            add(name, trees[bit])
-    constant = [Lut(new_value(neuron.name), (), 1) for neuron in network.neurons[len(latches) :]]
-    return (*luts, *constant)
+    def _constant(self, latch: Signal) -> LutTree:
+        return LutTree((), int(latch == self._every))

@@ -90,6 +90,7 @@ class TuningRules(NamedTuple):
     first_state_output: int  # from here to `first_inner`, roots may depend on latches only
     first_inner: int
     depth: int  # each level past this costs `_LEVEL_COST`
+    fanout_cost: int  # for each reader of a LUT but the first
 
 
 def lut_network(
@@ -174,7 +175,7 @@ def _energy(net: LutNetwork, rules: TuningRules) -> int:
         if len(net.prices):
             cost += net.prices[lut.arity, lut.truth & ((1 << (1 << lut.arity)) - 1)]
         if net.order[rank] >= rules.first_inner:
-            cost += 0 if len(net.prices) else ONE
+            cost += (0 if len(net.prices) else ONE) + rules.fanout_cost * (lut.fanouts - 1)
             # This is concave, so fanouts drift away from LUTs that have few, which then die.
             sharing += _SHARING_COST * (lut.fanouts - 1) // (lut.fanouts + 1)
         else:  # A late root pays as much as three late edges.

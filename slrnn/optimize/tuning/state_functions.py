@@ -27,9 +27,16 @@ class LutTree(NamedTuple):
     table: int
 
     @property
+    def levels(self) -> int:
+        return 1 + max((read.levels for read in self.reads if isinstance(read, LutTree)), default=0)
+
+    @property
     def latches(self) -> set[States]:
         below = (read.latches for read in self.reads if isinstance(read, LutTree))
         return {read for read in self.reads if isinstance(read, frozenset)}.union(*below)
+
+
+Signal = LutTree | int | States
 
 
 class TreeFinder:
@@ -69,10 +76,11 @@ class TreeFinder:
                 masks, (zeros, ones), prices, (self._size, depth), share, self._seed
             )
             if nodes:
-                signals: list[LutTree | int | States] = [*bits, *latches]
+                signals: list[Signal] = [*bits, *latches]
                 values = dict(zip(signals, masks, strict=True))
                 for reads, table in nodes:
-                    signals.append(tree := LutTree(tuple(signals[n] for n in reads), table))
+                    tree = LutTree(tuple(signals[n] for n in reads), table)
+                    signals.append(tree)
                 return _pruned(tree, values, zeros, ones)
         return None
 
@@ -87,7 +95,7 @@ class TreeFinder:
         return low | high << (1 << len(bits) - 1)
 
 
-_Values = dict[LutTree | int | States, int]  # the mask of the rows on which each signal is 1
+_Values = dict[Signal, int]  # the mask of the rows on which each signal is 1
 
 
 def _pruned(tree: LutTree, values: _Values, zeros: int, ones: int) -> LutTree:
@@ -110,7 +118,7 @@ def _pruned(tree: LutTree, values: _Values, zeros: int, ones: int) -> LutTree:
     return LutTree(tuple(reads), table)
 
 
-def _minterms(reads: Sequence[LutTree | int | States], values: _Values) -> list[int]:
+def _minterms(reads: Sequence[Signal], values: _Values) -> list[int]:
     """Give the rows on which `reads` select each entry of a truth table."""
     minterms = [-1]
     for read in reads:
@@ -119,7 +127,7 @@ def _minterms(reads: Sequence[LutTree | int | States], values: _Values) -> list[
     return minterms
 
 
-def _value(signal: LutTree | int | States, values: _Values) -> int:
+def _value(signal: Signal, values: _Values) -> int:
     if isinstance(signal, LutTree) and signal not in values:
         minterms = enumerate(_minterms(signal.reads, values))
         values[signal] = reduce(or_, (rows for n, rows in minterms if signal.table >> n & 1), 0)

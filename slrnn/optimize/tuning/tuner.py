@@ -32,6 +32,7 @@ class Tuned(NamedTuple):
     inner: int  # LUTs that feed other LUTs
     cells: int  # with the outputs and the latches that are not constant; or else gates
     levels: int
+    critical: int  # roots that have all those levels
 
 
 class Tuner:
@@ -99,8 +100,14 @@ class Tuner:
             covers[root] = sum_of_products(*min(both, key=lambda cover: len(cover[0])), signals)
         return covers
 
-    def run(self, start: Tuned, levels: int, work: int, seed: int, stop: Stop) -> Tuned:
-        """Anneal `start`, which came from this tuner. Each level past `levels` costs dearly."""
+    def run(
+        self, start: Tuned, levels: int, work: int, seed: int, stop: Stop, *, sharing: bool = True
+    ) -> Tuned:
+        """Anneal `start`, which came from this tuner. Each level past `levels` costs dearly.
+
+        Without `sharing`, a LUT is paid for once for each reader. One with a single reader can be
+        placed beside it, so that the wire between them is short.
+        """
         network, first_root = self._network, len(self._sources)
         first_inner = first_root + len(self._roots)
         of_state = (
@@ -108,7 +115,10 @@ class Tuner:
             if network.kind == "mealy"
             else first_root + sum(map(is_new_value, self._roots))
         )
-        rules = TuningRules(len(network.inputs), first_root, of_state, first_inner, levels)
+        fanout_cost = 0 if sharing else ONE
+        rules = TuningRules(
+            len(network.inputs), first_root, of_state, first_inner, levels, fanout_cost
+        )
         size = self._technology.lut_inputs
         prices = _gate_prices(size) if self._technology.by_gates else None
         net = resubstitution.lut_network(self._nodes(start.luts), self._vectors, size, prices, seed)
@@ -126,29 +136,35 @@ class Tuner:
         return nodes
 
     def _tuned(self, nodes: Sequence[LutNode]) -> Tuned:
-        """Name and count the LUTs that the roots need, in evaluation order."""
-        free = self._network.namespace()
-        names = dict(enumerate([*self._sources, *self._roots]))
-        levels = dict.fromkeys(range(len(self._sources)), 0)
-        luts: list[Lut] = []
+        """Name and count the LUTs that the roots need, level by level.
 
-        def visit(node: int) -> int:
+        Yosys cannot see which of a LUT's kept inputs comes last, and gives the fastest pin to the
+        one whose name sorts last. So the names sort by level too.
+        """
+        levels = dict.fromkeys(range(len(self._sources)), 0)
+
+        def level(node: int) -> int:
             if node not in levels:
-                reads, bits = nodes[node]
-                levels[node] = 1 + max(map(visit, reads), default=0)
-                if node not in names:
-                    names[node] = free.claim(f"lut{len(luts)}")
-                luts.append(Lut(names[node], tuple(map(names.__getitem__, reads)), bits))
+                levels[node] = 1 + max(map(level, nodes[node].reads), default=0)
             return levels[node]
 
-        deepest = max([visit(len(self._sources) + root) for root in range(len(self._roots))])
-        inner = len(luts) - len(self._roots)
+        depths = [level(len(self._sources) + root) for root in range(len(self._roots))]
+        order = sorted(levels, key=level)[len(self._sources) :]
+        names, free = dict(enumerate([*self._sources, *self._roots])), self._network.namespace()
+        unnamed = [node for node in order if node not in names]
+        inner, digits = len(unnamed), len(str(len(unnamed) - 1))
+        names |= {node: free.claim(f"lut{n:0{digits}}") for n, node in enumerate(unnamed)}
+        luts = [
+            Lut(names[node], tuple(names[read] for read in nodes[node].reads), nodes[node].bits)
+            for node in order
+        ]
         latches = sum(is_new_value(lut.name) for lut in luts if lut.reads)
         logic = inner + len(self._network.outputs)
         if self._technology.by_gates:
             prices = _gate_prices(self._technology.lut_inputs)
             logic = sum(int(prices[len(lut.reads), lut.table]) for lut in luts) // ONE
-        return Tuned(tuple(luts), inner, logic + self._technology.latch_price * latches, deepest)
+        cells = logic + self._technology.latch_price * latches
+        return Tuned(tuple(luts), inner, cells, max(depths), depths.count(max(depths)))
 
 
 @cache

@@ -1,0 +1,46 @@
+"""An entry of the race: a candidate network, with the best LUTs found for it so far."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from slrnn.errors import LimitError
+from slrnn.network import Lut
+from slrnn.optimize.ranking import implemented
+from slrnn.optimize.settling import output_care_sets, with_luts
+from slrnn.optimize.tuning.tuner import Tuned, Tuner
+from slrnn.options import SynthesisOptions
+from slrnn.synthesis import Candidate
+from slrnn.workers import Stop
+
+# The work grows with the LUTs only up to this many, which bounds the time of a round.
+_MOST_COUNTED_LUTS = 200
+
+
+class Entry(NamedTuple):
+    candidate: Candidate
+    options: SynthesisOptions
+    tuner: Tuner
+    tuned: Tuned
+
+    @classmethod
+    def of(
+        cls, candidate: Candidate, options: SynthesisOptions, luts: Sequence[Lut] = ()
+    ) -> "Entry | None":
+        """Start from `luts`, or else map the gates. Give None if that is too large to tune."""
+        outputs = output_care_sets(candidate) if candidate.table.machine.deterministic else None
+        with suppress(LimitError):
+            implementation = implemented(candidate, options, candidate.table.space)
+            tuner = Tuner(implementation, outputs, luts=luts)
+            return cls(candidate, options, tuner, tuner.first)
+        return None
+
+    def advanced(self, levels: int, work: int, seed: int, stop: Stop) -> "Entry":
+        """Tune further, with `work` for each LUT."""
+        work *= min(self.tuned.inner, _MOST_COUNTED_LUTS)
+        sharing = self.options.optimize != "speed"
+        tuned = self.tuner.run(self.tuned, levels, work, seed, stop, sharing=sharing)
+        return self._replace(tuned=tuned)
+
+    def finished(self) -> Candidate:
+        return with_luts(self.candidate, self.tuner.behaviour, self.tuned.luts)
