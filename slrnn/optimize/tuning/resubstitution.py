@@ -28,6 +28,7 @@ _MOST_CONFLICTS = 63  # pairs of test vectors to tell apart, so that a set of th
 _SEARCH_STEPS = 600  # the budget of one search for fanins
 _WIDEN_PER_MILLE = 300  # the share of moves that start by widening a LUT
 _LEVEL_COST = 500  # for each edge, and each level by which its longest path is too deep
+_CRITICAL_COST = 80  # for each edge with no level to spare, since few of those are easier to place
 _EDGE_COST, _SHARING_COST = 20, 300  # these only guide the search, towards LUTs that can be freed
 _NONE = -1
 
@@ -57,7 +58,7 @@ class _TuningCounters(Counters):
     live: int  # the lengths in use of `order`, `cone` and `divisors`
     cone: int
     divisors: int
-    cost: int  # area, excess depth and, to break ties, edges
+    cost: int  # area, depth and, to break ties, edges
     energy: int  # the cost, with terms that only guide the search
     best_cost: int
 
@@ -183,7 +184,8 @@ def _energy(net: LutNetwork, rules: TuningRules) -> int:
         for place in range(lut.arity):
             fanin = net.nodes[lut.fanins[place]]
             # Each edge of a path that is too long pays, so that a partial repair gains something.
-            cost += _LEVEL_COST * max(0, fanin.level + 1 + lut.height - rules.depth)
+            excess = fanin.level + 1 + lut.height - rules.depth
+            cost += _LEVEL_COST * max(0, excess) + _CRITICAL_COST * (excess >= 0)
             fanin.height = max(fanin.height, lut.height + 1)
             fanin.feeds_state_output |= lut.feeds_state_output
     net.counters.cost = cost + edges
