@@ -44,8 +44,8 @@ class Allowance:
         # The race for the least hardware, in which candidates (entries) are tuned in rounds
         self.one_hot_entries = by(0, 2, 3)  # with none, there is no race
         self.dense_entries = by(0, 2, 4)
-        self.spare_latches = by(0, 2, 3)  # beyond log2 of the states, in a dense code
         self.dense_tries = by(0, 1, 2)
+        self.dense_work = by(0, 6_000, 30_000)  # tries x states cubed, if the codes are promising
         self.dense_sweeps = by(0, 25, 30)
         # For each round: the tuner's work for each LUT, and how many entries go on.
         self.race_rounds: Sequence[tuple[int, int]] = by(

@@ -32,6 +32,9 @@ _MOST_PAIRS_OF_STATES = 160
 _MOST_CLASSES = 64  # of inputs; each takes a linear program for each bit
 _FEW_CLASSES = 16  # up to which each open transition has a next state of its own
 _MOST_ROWS = 300  # cubes in the transitions, since `RowPairs` compares every two
+_MOST_SPARE = 3  # latches, beyond log2 of the states
+_PROMISING_LUTS = 2.5  # for each state; dense codes that need more seldom beat one-hot ones
+_MOST_TRIES = 8  # for each number of latches, if the codes are promising
 _HOT, _COLD = 0.7, 0.08  # the first and last temperature, in LUTs
 
 
@@ -53,16 +56,26 @@ def dense_candidates(table: StateTable, options: SynthesisOptions) -> list[Candi
     # Adders gain little from dense codes, so they never get more than the normal effort.
     allowance = Allowance("normal") if options.gates == "adder" else options.allowance
     least = (count - 1).bit_length()
-    spare = allowance.spare_latches * (2 if options.optimize == "speed" else 1)
-    found = [
-        assignment
-        for latches in range(least, max(least, min(least + spare, count - 1)) + 1)
-        for attempt in range(allowance.dense_tries)
-        if (assignment := coder.anneal(latches, allowance.dense_sweeps, options.seed + attempt))
-    ]
+    sizes = range(least, max(least, min(least + _MOST_SPARE, count - 1)) + 1)
+
+    def annealed(tries: range) -> list[Assignment]:
+        seeds = (options.seed * _MOST_TRIES + attempt for attempt in tries)
+        results = (coder.anneal(n, allowance.dense_sweeps, seed) for seed in seeds for n in sizes)
+        return list(filter(None, results))
+
+    tries, entries = allowance.dense_tries, allowance.dense_entries
+    found = annealed(range(tries))
+    if any(assignment.cost <= _PROMISING_LUTS * count for assignment in found):
+        # The time of one try grows with the cube of the states.
+        affordable = min(_MOST_TRIES, allowance.dense_work // count**3)
+        found += annealed(range(tries, max(2 * tries, affordable)))
+        entries *= 2
     price = 0.1 if options.optimize == "speed" else technology.latch_price**0.5
     found.sort(key=lambda assignment: assignment.cost + price * assignment.latches)
-    return list(filter(None, map(coder.candidate, found[: allowance.dense_entries])))
+    # The estimate is rough, so the best code of each size comes before any runner-up.
+    leaders = {assignment.latches: assignment for assignment in reversed(found)}
+    found.sort(key=lambda assignment: assignment is not leaders[assignment.latches])
+    return list(filter(None, map(coder.candidate, found[:entries])))
 
 
 def _is_small(table: StateTable) -> bool:

@@ -28,7 +28,7 @@ _MOVES_AN_ERROR = 3  # between two rows that enter the sample
 _ZEROS, _ONES = -2, -1  # the planes after the sources: rows on which the function must be 0, and 1
 
 
-class _Tree(NamedTuple):
+class _FullTree(NamedTuple):
     """Node 0 is the root, and node n reads those from n * size + 1 on. The LUTs come first."""
 
     size: int  # the inputs of a LUT
@@ -70,7 +70,7 @@ def searched_tree(
     def zeros(*lengths: int) -> Words:
         return np.zeros(lengths, np.int64)
 
-    tree = _Tree(
+    tree = _FullTree(
         size=size,
         tables=zeros(luts),
         sources=zeros(nodes),
@@ -96,7 +96,7 @@ def searched_tree(
 
 
 @kernel
-def _evaluate(tree: _Tree, values: Words, node: int) -> None:
+def _evaluate(tree: _FullTree, values: Words, node: int) -> None:
     """Work out a LUT from its fanins, as a tree of multiplexers over its truth table."""
     folded, first, table = tree.folded, node * tree.size + 1, tree.tables[node]
     for pair in range(len(folded)):
@@ -114,7 +114,7 @@ def _evaluate(tree: _Tree, values: Words, node: int) -> None:
 
 
 @kernel
-def _simulate(tree: _Tree, planes: Words, values: Words) -> None:
+def _simulate(tree: _FullTree, planes: Words, values: Words) -> None:
     for node in range(len(tree.tables), len(values)):
         for word in range(values.shape[1]):
             values[node, word] = planes[tree.sources[node], word]
@@ -132,7 +132,7 @@ def _copy_row(source: Words, row: int, target: Words, slot: int) -> None:
 
 
 @kernel
-def _sample_an_error(tree: _Tree) -> bool:
+def _sample_an_error(tree: _FullTree) -> bool:
     """Put a random row that the tree gets wrong into the sample. Gives False if there is none."""
     wrong, start = tree.folded[0], pick(tree.counters, len(tree.blocks))
     for step in range(len(tree.blocks)):
@@ -157,7 +157,7 @@ def _sample_an_error(tree: _Tree) -> bool:
 
 
 @kernel
-def _classify(tree: _Tree, node: int, pin: int) -> None:
+def _classify(tree: _FullTree, node: int, pin: int) -> None:
     """Split the rows that are `wanted` of a LUT by the values of all its fanins but `pin`."""
     classes, count = tree.classes, 1
     for value in range(2):
@@ -182,7 +182,7 @@ def _classify(tree: _Tree, node: int, pin: int) -> None:
 
 
 @kernel
-def _votes(tree: _Tree, number: int, planes: Words, plane: int) -> tuple[int, int]:
+def _votes(tree: _FullTree, number: int, planes: Words, plane: int) -> tuple[int, int]:
     """Give by how many rows of a class 1 beats 0 where a signal is low, and where it is high."""
     high = 0
     for word in range(planes.shape[1]):
@@ -192,7 +192,7 @@ def _votes(tree: _Tree, number: int, planes: Words, plane: int) -> tuple[int, in
 
 
 @kernel
-def _choose_source(tree: _Tree, leaf: int) -> None:
+def _choose_source(tree: _FullTree, leaf: int) -> None:
     """Give a leaf the source that splits the mixed classes with the widest majorities."""
     best = -(1 << 62)
     for source in range(len(tree.prices)):
@@ -212,7 +212,7 @@ def _choose_source(tree: _Tree, leaf: int) -> None:
 
 
 @kernel
-def _refit(tree: _Tree, node: int, pin: int) -> None:
+def _refit(tree: _FullTree, node: int, pin: int) -> None:
     """Set a LUT's truth table by majority, and work out what is `wanted` of its fanin at `pin`."""
     table = tree.tables[node]
     tree.wanted[:] = 0
@@ -233,7 +233,7 @@ def _refit(tree: _Tree, node: int, pin: int) -> None:
 
 
 @kernel
-def _move(tree: _Tree) -> None:
+def _move(tree: _FullTree) -> None:
     for word in range(tree.wanted.shape[1]):
         tree.wanted[0, word] = tree.sample[_ZEROS, word]
         tree.wanted[1, word] = tree.sample[_ONES, word]
@@ -252,7 +252,7 @@ def _move(tree: _Tree) -> None:
 
 
 @entry
-def _search(tree: _Tree, work: int) -> bool:
+def _search(tree: _FullTree, work: int) -> bool:
     """Make moves until the tree is right on every row, or else until `work` is spent."""
     for node in range(len(tree.tables)):
         for bit in range(1 << tree.size):
