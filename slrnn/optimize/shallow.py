@@ -41,13 +41,15 @@ def shallower(
 
     If it `recodes`, that has just the groups that the LUTs read. The machine must be deterministic.
     """
-    search = _Search(candidate, behaviour, levels, options, stop, recodes)
-    search.start_from(luts)
-    search.replace_late_roots()
-    return search.result()
+    trees = _RootTrees(candidate, behaviour, levels, options, stop, recodes)
+    trees.start_from(luts)
+    trees.replace_late_roots()
+    return trees.result()
 
 
-class _Search:
+class _RootTrees:
+    """A tree of LUTs for each root. A latch is known by the set of the states in which it is on."""
+
     def __init__(
         self,
         candidate: Candidate,
