@@ -123,7 +123,9 @@ class Tuner:
         prices = _gate_prices(size) if self._technology.by_gates else None
         net = resubstitution.lut_network(self._nodes(start.luts), self._vectors, size, prices, seed)
         for heat in _HEATS:
-            if net.counters.best_cost >= ONE and not stop.due:
+            if stop.due:
+                return start
+            if net.counters.best_cost >= ONE:
                 resubstitution.anneal(net, rules, heat, work // len(_HEATS))
         return self._tuned(resubstitution.best_luts(net))
 
