@@ -5,7 +5,9 @@ import pytest
 
 import slrnn
 from slrnn.catalog import MACHINES
+from slrnn.optimize.tuning.tuner import Tuner
 from slrnn.sim import cosimulate
+from slrnn.workers import Stop
 from tests.logic import implemented
 from tests.machines import KINDS, random_machine
 
@@ -44,6 +46,13 @@ def test_a_public_machine_shrinks_with_its_outputs_settled_anew(data):
 def test_the_result_does_not_depend_on_the_threads():
     one, two = (slrnn.synthesize(MACHINES["tomita3"], jobs=jobs).network for jobs in (1, 2))
     assert one == two
+
+
+def test_a_tuning_that_is_stopped_at_once_gives_back_its_start():
+    tuner = Tuner(implemented(slrnn.synthesize(MACHINES["tomita3"], effort="low").network), None)
+    stop = Stop()
+    stop.requested = True
+    assert tuner.run(tuner.first, tuner.first.levels, 1000, 0, stop) == tuner.first
 
 
 def test_tables_are_saved_and_ignored_once_they_no_longer_fit(read_text, caplog):
