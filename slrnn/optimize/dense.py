@@ -8,7 +8,7 @@ plus a penalty for *crossings*, which rule such functions out. Open next states 
 import logging
 import math
 from functools import cache
-from itertools import combinations
+from itertools import combinations, islice
 from random import Random
 from typing import NamedTuple
 
@@ -75,7 +75,7 @@ def dense_candidates(table: StateTable, options: SynthesisOptions) -> list[Candi
     # The estimate is rough, so the best code of each size comes before any runner-up.
     leaders = {assignment.latches: assignment for assignment in reversed(found)}
     found.sort(key=lambda assignment: assignment is not leaders[assignment.latches])
-    return list(filter(None, map(coder.candidate, found[:entries])))
+    return list(islice(filter(None, map(coder.candidate, found)), entries))
 
 
 def _is_small(table: StateTable) -> bool:

@@ -8,7 +8,7 @@ from slrnn.errors import LimitError
 from slrnn.network import Lut
 from slrnn.optimize.ranking import implemented
 from slrnn.optimize.settling import output_care_sets, with_luts
-from slrnn.optimize.tuning.tuner import Tuned, Tuner
+from slrnn.optimize.tuning.tuner import Aim, Tuned, Tuner
 from slrnn.options import SynthesisOptions
 from slrnn.synthesis import Candidate
 from slrnn.workers import Stop
@@ -38,9 +38,10 @@ class Entry(NamedTuple):
     def advanced(self, levels: int, work: int, seed: int, stop: Stop) -> "Entry":
         """Tune further, with `work` for each LUT."""
         work *= min(self.tuned.inner, _MOST_COUNTED_LUTS)
-        sharing = self.options.optimize != "speed"
-        tuned = self.tuner.run(self.tuned, levels, work, seed, stop, sharing=sharing)
-        return self._replace(tuned=tuned)
+        aim: Aim = "cells" if self.options.allowance.extra_levels else "balance"
+        if self.options.optimize == "speed":
+            aim = "speed"
+        return self._replace(tuned=self.tuner.run(self.tuned, levels, work, seed, stop, aim))
 
     def finished(self) -> Candidate:
         return with_luts(self.candidate, self.tuner.behaviour, self.tuned.luts)

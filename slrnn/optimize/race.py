@@ -86,7 +86,8 @@ def finalists(
                 return [_ANY_DEPTH]
             if options.optimize == "speed" or not allowance.extra_levels:
                 return sorted({max(1, entry.tuned.levels - less) for less in (0, 1)})
-            return range(plain_levels, plain_levels + 1 + allowance.extra_levels * late, 2)
+            loose = range(plain_levels, plain_levels + 1 + allowance.extra_levels, 2)
+            return loose if late else [loose[len(loose) // 2]]
 
         best_of: dict[int, Entry] = {}  # for each candidate, also those that have dropped out
         rounds = list(allowance.race_rounds)

@@ -127,7 +127,7 @@ def reads_an_input(nodes, node):
 
 @pytest.mark.parametrize(("size", "by_gates"), [(3, True), (4, False), (6, False)])
 def test_annealing_keeps_its_invariants(size, by_gates, splitting):
-    rules = TuningRules(INPUTS, FIRST_ROOT, FIRST_INNER - 1, FIRST_INNER, depth=3)
+    rules = TuningRules(INPUTS, FIRST_ROOT, FIRST_INNER - 1, FIRST_INNER, 3, critical_cost=80)
     prices = _gate_prices(size) if by_gates else None
     for seed in range(3):
         case = Case(seed, size)

@@ -28,7 +28,6 @@ _MOST_CONFLICTS = 63  # pairs of test vectors to tell apart, so that a set of th
 _SEARCH_STEPS = 600  # the budget of one search for fanins
 _WIDEN_PER_MILLE = 300  # the share of moves that start by widening a LUT
 _LEVEL_COST = 500  # for each edge, and each level by which its longest path is too deep
-_CRITICAL_COST = 80  # for each edge with no level to spare, since few of those are easier to place
 _EDGE_COST, _SHARING_COST = 20, 300  # these only guide the search, towards LUTs that can be freed
 _NONE = -1
 
@@ -91,7 +90,8 @@ class TuningRules(NamedTuple):
     first_state_output: int  # from here to `first_inner`, roots may depend on latches only
     first_inner: int
     depth: int  # each level past this costs `_LEVEL_COST`
-    fanout_cost: int  # for each reader of a LUT but the first
+    fanout_cost: int = 0  # for each reader of a LUT but the first
+    critical_cost: int = 0  # for each edge with no level to spare
 
 
 def lut_network(
@@ -185,7 +185,7 @@ def _energy(net: LutNetwork, rules: TuningRules) -> int:
             fanin = net.nodes[lut.fanins[place]]
             # Each edge of a path that is too long pays, so that a partial repair gains something.
             excess = fanin.level + 1 + lut.height - rules.depth
-            cost += _LEVEL_COST * max(0, excess) + _CRITICAL_COST * (excess >= 0)
+            cost += _LEVEL_COST * max(0, excess) + rules.critical_cost * (excess >= 0)
             fanin.height = max(fanin.height, lut.height + 1)
             fanin.feeds_state_output |= lut.feeds_state_output
     net.counters.cost = cost + edges

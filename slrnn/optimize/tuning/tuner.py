@@ -5,7 +5,7 @@ The *roots* are the next-state and output bits. Their care sets cover the reacha
 
 from collections.abc import Mapping, Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -25,6 +25,11 @@ from slrnn.workers import Stop
 _MOST_LATCHES, _MOST_NODES = 400, 2500  # every move walks all nodes, so larger networks get few
 _MOST_DENSE = 12  # latches, up to which a first circuit may come from the codes as a truth table
 _HEATS = (280, 230, 190, 150, 110, 50)  # the cooling schedule, in thousandths of a LUT
+
+Aim = Literal["cells", "balance", "speed"]
+# For each aim: the cost of each reader of a LUT but the first, and of each edge on a longest path.
+# A LUT with a single reader can be placed beside it, and few long paths can all get short wires.
+_WIRE_COSTS: dict[Aim, tuple[int, int]] = {"cells": (0, 0), "balance": (0, 80), "speed": (ONE, 80)}
 
 
 class Tuned(NamedTuple):
@@ -101,13 +106,9 @@ class Tuner:
         return covers
 
     def run(
-        self, start: Tuned, levels: int, work: int, seed: int, stop: Stop, *, sharing: bool = True
+        self, start: Tuned, levels: int, work: int, seed: int, stop: Stop, aim: Aim = "balance"
     ) -> Tuned:
-        """Anneal `start`, which came from this tuner. Each level past `levels` costs dearly.
-
-        Without `sharing`, a LUT is paid for once for each reader. One with a single reader can be
-        placed beside it, so that the wire between them is short.
-        """
+        """Anneal `start`, which came from this tuner. Each level past `levels` costs dearly."""
         network, first_root = self._network, len(self._sources)
         first_inner = first_root + len(self._roots)
         of_state = (
@@ -115,9 +116,8 @@ class Tuner:
             if network.kind == "mealy"
             else first_root + sum(map(is_new_value, self._roots))
         )
-        fanout_cost = 0 if sharing else ONE
         rules = TuningRules(
-            len(network.inputs), first_root, of_state, first_inner, levels, fanout_cost
+            len(network.inputs), first_root, of_state, first_inner, levels, *_WIRE_COSTS[aim]
         )
         size = self._technology.lut_inputs
         prices = _gate_prices(size) if self._technology.by_gates else None
