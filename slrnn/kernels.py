@@ -47,6 +47,15 @@ def kernel(function: _Function) -> _Function:
     return cast(_Function, numba.njit(**options)(function))
 
 
+def inlined(function: _Function) -> _Function:
+    """Compile a function as part of its callers.
+
+    LLVM optimizes a kernel anew in each kernel above it. So a first run is shorter if this is used
+    for the small functions at the top of the call tree.
+    """
+    return cast(_Function, numba.njit(inline="always", **_OPTIONS)(function))
+
+
 @kernel
 def pick(counters: Counters, bound: int) -> int:
     """Draw a number below `bound`, from the top 31 bits of Knuth's MMIX generator."""

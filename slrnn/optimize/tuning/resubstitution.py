@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from slrnn.kernels import Counters, as_index, entry, kernel, pick, records, slack
+from slrnn.kernels import Counters, as_index, entry, inlined, kernel, pick, records, slack
 from slrnn.optimize.tuning.packing import BUFFER, LutNode
 from slrnn.optimize.tuning.vectors import Planes, Vectors
 
@@ -458,7 +458,7 @@ def _commit(net: LutNetwork, rules: TuningRules, node: int, size: int, allowed: 
     return False
 
 
-@kernel
+@inlined
 def _resubstitute(net: LutNetwork, rules: TuningRules, node: int, place: int, allowed: int) -> None:
     """Try to replace the fanin of `node` at `place`, and with it up to two others."""
     size = _begin_move(net, rules, node, net.nodes[node].fanins[place])
@@ -475,7 +475,7 @@ def _resubstitute(net: LutNetwork, rules: TuningRules, node: int, place: int, al
     _commit(net, rules, node, size, allowed)
 
 
-@kernel
+@inlined
 def _widen(net: LutNetwork, rules: TuningRules, node: int, fanin: int, allowed: int) -> bool:
     """Try to give `node` one more fanin, with which it needs `fanin` on fewer test vectors."""
     size = _begin_move(net, rules, node, fanin)
@@ -492,7 +492,7 @@ def _widen(net: LutNetwork, rules: TuningRules, node: int, fanin: int, allowed: 
     return _commit(net, rules, node, size + 1, allowed)
 
 
-@kernel
+@inlined
 def _duplicate(net: LutNetwork, rules: TuningRules, node: int, place: int) -> int:
     """Give `node` its own copy of a shared fanin, or else make it a buffer after a copy of itself.
 
@@ -514,7 +514,7 @@ def _duplicate(net: LutNetwork, rules: TuningRules, node: int, place: int) -> in
     return copy
 
 
-@kernel
+@inlined
 def _move(net: LutNetwork, rules: TuningRules, heat: int) -> None:
     """Resubstitute a random LUT; or widen it, and resubstitute the fanin that this relieves."""
     node = net.order[pick(net.counters, net.counters.live)]
