@@ -132,7 +132,8 @@ class _RootTrees:
         minimizer = Minimizer(self._table.space, None, Random(0), tries=2)
         covers = [minimizer.cover(*x, invertible=False) for x in ((ones, zeros), (zeros, ones))]
         for listed in [*alike.values(), *(p.listed for cover in covers for p in cover.products)]:
-            states = sorted(min(frozenset(listed), self._every.difference(listed), key=len))
+            fewer = min(frozenset(listed), self._every.difference(listed), key=len)
+            states = sorted(fewer)
             for part in (states, states[: len(states) // 2], states[len(states) // 2 :]):
                 # A LUT inverts for free, and the zero state must have no latch on.
                 group = self._every.difference(part) if self._zero in part else frozenset(part)
