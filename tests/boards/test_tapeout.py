@@ -29,6 +29,7 @@ def passes_its_test(folder, environment, *variables):
     return "<testcase" in results and "<failure" not in results
 
 
+@pytest.mark.sampled(4)
 @pytest.mark.parametrize(
     ("source", "options", "top", "fault"),
     [
@@ -107,6 +108,7 @@ def test_the_project_keeps_the_shuttle_s_rules(command, tmp_path):
     assert "cocotb==2.0.1" in (tmp_path / "chip" / "test" / "requirements.txt").read_text().split()
 
 
+@pytest.mark.sampled(4)
 @pytest.mark.parametrize(
     ("pdk", "library", "models", "power"),
     [

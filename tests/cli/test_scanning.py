@@ -65,6 +65,7 @@ def test_each_bit_is_mapped_to_its_pattern(command, root):
     assert re.search(r"m_axis_tdata\[1\] +pattern 1: .*memory", Path("out/alerts.v").read_text())
 
 
+@pytest.mark.slow
 def test_the_other_commands_take_patterns(command):
     assert command("run", "-e", "ab", "xaby")[1].split() == ["0", "0", "1", "1"]
     for name in ("show", "compare", "extract", "sim"):

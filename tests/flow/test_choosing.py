@@ -28,6 +28,7 @@ def test_the_measured_winner_is_kept(monkeypatch, optimize):
     assert verilog(design.network, name="dut") == favoured
 
 
+@pytest.mark.slow
 def test_high_effort_runs_the_real_tools(caplog):
     assert compile_source("parity", Options(effort="high")).report()["proved"]
     assert "could not be measured" not in caplog.text

@@ -18,6 +18,7 @@ REFUSED = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("folder", ["dot", "jflap", "att", "small"])
 def test_each_public_file_is_proved_or_refused_and_reads_the_same_however_saved(
     data, read_text, folder

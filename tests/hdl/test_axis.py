@@ -66,6 +66,7 @@ def packets_for(patterns):
     return [*(text for pair in pairs for text in pair), b"", b"a", b"b", b""]
 
 
+@pytest.mark.sampled(4)
 @pytest.mark.parametrize("name", ["agents40", "brill40"])
 @pytest.mark.parametrize("width", [1, 2, 4, 8])
 def test_the_verilog_gives_the_verdicts_of_re(need, data, tmp_path, name, width):
@@ -103,6 +104,7 @@ def test_any_machine_streams():
         assert cosimulate(network, interface="axis", random_cycles=200, **options).stream_results
 
 
+@pytest.mark.sampled(4)
 @pytest.mark.parametrize("report", ["packets", "ends"])
 @pytest.mark.parametrize(("width", "delimiter"), [(1, None), (1, 10), (2, None), (8, None)])
 def test_any_matcher_streams(report, width, delimiter):

@@ -62,6 +62,7 @@ def complaints(folder, *command):
 pytestmark = pytest.mark.xdist_group("yowasp")
 
 
+@pytest.mark.slow
 def test_verilator(need, folder):
     for path in folder.glob("*.v"):
         status, text = complaints(folder, need("verilator"), "--lint-only", "-Wall", path.name)

@@ -102,6 +102,7 @@ def test_training_repairs_a_network_made_for_another_grammar():
     assert not slrnn.equiv(module.to_network(), parity).equal
 
 
+@pytest.mark.slow
 def test_the_example_shows_that_parity_needs_more_than_first_order(root, tmp_path, capsys):
     example = runpy.run_path(root / "examples" / "first_against_second_order.py")
     options = ["--seeds", "2", "--steps", "200", "--plot", str(tmp_path / "plot.svg")]

@@ -56,6 +56,7 @@ def composed(form, grok):
     return re.sub(r"<([A-Z0-9]+)>", lambda name: f"(?:{grok[GROK[name[1]] - 1]})", form)
 
 
+@pytest.mark.slow
 def test_every_basic_pattern_of_logstash(grok):
     random = Random(0)
     for pattern in grok:

@@ -33,7 +33,7 @@ def test_one_hot_latches_get_no_groups():
     assert len(network.neurons) == 36
 
 
-@pytest.mark.sampled(5)
+@pytest.mark.sampled(15)
 @pytest.mark.parametrize("options", [{}, {"target": "lut6"}, {"arch": "augmented"}])
 @pytest.mark.parametrize("kind", ["recognizer", "moore", "mealy"])
 def test_a_flattened_circuit_is_its_network(kind, options):

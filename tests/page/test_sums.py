@@ -136,6 +136,7 @@ def designs(example, tmp_path_factory):
 SOURCES = "catalogue,kiss2,dot,jflap,att,mermaid,patterns,wide patterns,near,network,npz"
 
 
+@pytest.mark.sampled(4)
 @pytest.mark.parametrize("kind", SOURCES.split(","))
 def test_each_kind_of_source_is_legible_and_shows_the_golden_sums(show, designs, kind):
     network, random = designs[kind].network, Random(kind)

@@ -24,8 +24,8 @@ def test_a_machine_comes_back_from_its_network(read_text, kind):
         assert slrnn.equiv(read_text(slrnn.machine_text(extracted, "kiss2"), "m.kiss2"), network)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["mealy", "moore", "recognizer"])
-@pytest.mark.sampled(3)
 def test_one_planted_edge_is_found_by_a_shortest_input(kind):
     found = 0
     for seed in range(60):

@@ -16,8 +16,8 @@ from tests.machines import random_machine, random_network
 PARITY = NETWORKS["parity-eq11"][0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("gates", ["auto", "adder"])
-@pytest.mark.sampled(2)
 def test_any_network_is_its_circuit(gates):
     for seed in range(18):
         network = random_network(Random(seed), scale=[2, 9, 2**70][seed % 3])
@@ -60,8 +60,8 @@ def test_a_latch_bank_that_ignores_its_enable_is_caught(monkeypatch):
         cosimulate(slrnn.synthesize(MACHINES["tomita5"]).network)
 
 
+@pytest.mark.sampled(12)
 @pytest.mark.parametrize("seed", range(30))
-@pytest.mark.sampled(3)
 def test_the_stimulus_takes_every_reachable_row(seed):
     machine = random_machine(Random(seed), "mealy", most_states=12)
     network = slrnn.synthesize(machine).network

@@ -56,6 +56,7 @@ def planted(text, pattern, replacement):
     return changed
 
 
+@pytest.mark.sampled(4)
 @pytest.mark.parametrize("seed", range(10))
 def test_right_verilog_passes_both(bench, seed):
     random = Random(seed)

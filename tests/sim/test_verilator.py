@@ -63,6 +63,7 @@ def test_two_processes_fill_one_cache_and_a_third_builds_nothing(cache, monkeypa
     assert run == replace(cosimulate(PARITY), simulator="verilator")
 
 
+@pytest.mark.slow
 def test_a_controller_with_every_option_of_the_module(cache, command, root):
     options = "--effort low --safe --pipeline --ports named --reset async-low --simulator verilator"
     source = root / "examples" / "bus-controller.mmd"
@@ -74,6 +75,7 @@ def test_a_controller_with_every_option_of_the_module(cache, command, root):
     assert "$timescale 1ns" in waves
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("cache")
 def test_a_wide_matcher_streams_and_scans(capfd):
     patterns = slrnn.PatternSet(["ab+c", r"\d{70}"])

@@ -124,6 +124,7 @@ def test_minimal_is_said_where_counting_proves_it():
     assert slrnn.synthesize(MACHINES["tomita1"], optimize="neurons").minimal
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("arch", ["augmented", "second-order"])
 def test_every_public_benchmark_is_proved(data, arch):
     paths = sorted((data / "kiss2").glob("*.kiss2"))

@@ -143,6 +143,7 @@ def test_a_senseless_request_is_refused(options):
         fewest(MACHINES["parity"], **options)
 
 
+@pytest.mark.slow
 def test_the_result_is_the_same_on_any_workers():
     machine = random_recognizer(14, 2, 1)
     networks = [fewest(machine, jobs=jobs).network for jobs in (None, 1, 3)]
@@ -152,6 +153,7 @@ def test_the_result_is_the_same_on_any_workers():
     assert len(networks[0].neurons) <= 6
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_can_serve():
     if not os.environ.get("CI"):
         pytest.importorskip("distributed", reason="the extra 'cluster' is not installed")
