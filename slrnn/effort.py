@@ -58,6 +58,6 @@ class Allowance:
         self.tree_work = by(0, 200_000_000, 1_000_000_000)  # for each root that has no easy tree
         self.flat_finalists = by(0, 1, 5)
         self.flat_work = by(0, 3_000_000, 8_000_000)  # the tuner's, for each LUT of a finalist
-        self.extra_levels = by(0, 0, 4)  # of logic, which the late rounds may add to save cells
+        self.extra_levels = by(0, 0, 4)  # of logic, which tuning may add when only cells count
         self.level_price = by(1.0, 1.2, 1.0)  # the factor in cells that one level fewer is worth
         self.keeps_rivals = by(False, False, True)  # for the real tools to choose among
